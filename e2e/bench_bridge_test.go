@@ -85,24 +85,67 @@ func TestBenchBridge(t *testing.T) {
 	for i, name := range []string{"commit to event, median ms", "commit to event, 99th percentile ms", "launch to first result, ms", "peak memory, MB", "idle CPU, %"} {
 		fmt.Printf("| %s | %.3g | %.4g | %.2g |\n", name, ours[i], theirs[i], ours[i]/theirs[i])
 	}
+}
 
-	fmt.Println("\n| messages | conversations | conversations_list | messages_read, first | again | messages_search, no match |\n|--:|--:|--:|--:|--:|--:|")
-	for _, size := range [][2]int{{100_000, 200}, {1_000_000, 200}, {1_000_000, 2000}} {
-		h := newHome(t)
-		db := h.store()
-		var adders []func(...string)
-		for i := range size[1] {
-			adders = append(adders, converse(t, db, strconv.Itoa(i), fmt.Sprint("Chat ", i)))
+// storeOf returns a home whose conversations have taken turns to say this many messages.
+func storeOf(t *testing.T, messages, conversations int) *home {
+	h := newHome(t)
+	db := h.store()
+	var adders []func(...string)
+	for i := range conversations {
+		adders = append(adders, converse(t, db, strconv.Itoa(i), fmt.Sprint("Chat ", i)))
+	}
+	for i := range messages / 25 {
+		adders[i%len(adders)](numbered(i*25, 25)...)
+	}
+	return h
+}
+
+// growthFigures measures one store. Each first call is the first of a new bridge.
+func growthFigures(t *testing.T, h *home, conversations int) []float64 {
+	var c *client
+	launch := func() { c = h.client("{}", "mcp", "serve") }
+	list := func(filter string, count int) func() {
+		return func() {
+			want(t, "listed", c.json("conversations_list", "%s", filter).Get("count").Int(), int64(min(count, conversations)))
 		}
-		for i := range size[0] / 50 {
-			adders[i%len(adders)](numbered(i*50, 50)...)
+	}
+	next := 0
+	read := func() {
+		next = (next + 1) % conversations
+		want(t, "read", c.json("messages_read", `{"session_key":"agent:main:telegram:dm:%d"}`, next).Get("count").Int(), 50)
+	}
+	first := func(call func()) float64 {
+		samples := make([]float64, 21)
+		for i := range samples {
+			c.kill()
+			launch()
+			samples[i] = median(1, call)
 		}
-		c, next := h.client("{}", "mcp", "serve"), 0
-		read := func() {
-			next++
-			want(t, "messages", c.json("messages_read", `{"session_key":"agent:main:telegram:dm:%d"}`, next%51).Get("count").Int(), 50)
+		return percentile(samples, 50)
+	}
+	return []float64{
+		median(1, launch), first(read), median(201, read), first(list("{}", 50)), median(201, list("{}", 50)),
+		median(201, list(`{"platform":"slack"}`, 0)), median(21, list(`{"search":"absent"}`, 0)),
+		median(3, func() { c.json("messages_search", `{"query":"absent"}`) }),
+	}
+}
+
+func TestBenchBridgeAsTheStoreGrows(t *testing.T) {
+	shapes := [][2]int{{1, 1}, {200, 200}, {1000, 10_000}} // conversations in the smaller store, and in the larger
+	rows := []string{
+		"the launch that indexes", "`messages_read`, first call", "`messages_read`", "`conversations_list`, first call", "`conversations_list`",
+		"the same, for an absent `platform`", "the same, for an absent `search`", "`messages_search`, no match",
+	}
+	for _, shape := range shapes {
+		small, large := storeOf(t, 100_000, shape[0]), storeOf(t, 1_000_000, shape[1])
+		before, after := growthFigures(t, small, shape[0]), growthFigures(t, large, shape[1])
+		for i := range rows {
+			rows[i] += fmt.Sprintf(" | %.3g → %.3g (%.1f×)", before[i], after[i], after[i]/before[i])
 		}
-		fmt.Printf("| %d | %d | %.2f | %.2f | %.2f | %.0f |\n", size[0], size[1], median(51, func() { c.json("conversations_list", "{}") }),
-			median(51, read), median(51, read), median(3, func() { c.json("messages_search", `{"query":"absent"}`) }))
+	}
+	fmt.Println("| | one conversation | 200 conversations | 1,000 → 10,000 conversations |\n|---|--:|--:|--:|")
+	for _, row := range rows {
+		fmt.Println("|", row, "|")
 	}
 }

@@ -98,3 +98,22 @@ func TestInteropHomeThatWeWrote(t *testing.T) {
 	h.compareBridges(t, 2)
 	wantText(t, h.must("-c", "-z", "history"), "narwhal")
 }
+
+// The Python program's writes run the triggers that a large store has, in its own SQLite.
+func TestInteropLargeStoreThatTheOriginalRewrites(t *testing.T) {
+	h := newHome(t)
+	db := h.store()
+	converse(t, db, "11", "Owner")(numbered(0, 2500)...)
+	converse(t, db, "12", "Friend")("hello")
+	ours, theirs := h.client("{}", "mcp", "serve"), h.clientOf(h.program(peer(t, "original/bin/hermes"), "mcp", "serve"), "{}")
+	for _, change := range words("append undo redo compact replace vacuum end reopen clear delete") {
+		h.python("rewrite.py", ownerKey, change)
+		want(t, "rows of activity after "+change, h.count("hermes_activity"), h.count("sessions"))
+		listed := theirs.json("conversations_list", "{}")
+		covers(t, change, ours.json("conversations_list", "{}"), listed)
+		for _, key := range listed.Get("conversations.#.session_key").Array() {
+			const read = `{"session_key":%s}`
+			covers(t, change, ours.json("messages_read", read, key.Raw), theirs.json("messages_read", read, key.Raw))
+		}
+	}
+}

@@ -76,13 +76,21 @@ func (b *Bridge) listed() (sessions []store.Session, err error) {
 	return sessions, nil
 }
 
-// active calls visit with the active conversations, the latest first, until it returns false.
-func (b *Bridge) active(ctx context.Context, visit func(store.Session) bool) error {
+// active calls visit with the active conversations, the latest first, until it
+// returns false. It may pass over those that the sieve holds back.
+func (b *Bridge) active(ctx context.Context, sieve store.Sieve, visit func(store.Session) bool) error {
+	b.index(ctx)
 	none := true
-	err := b.db.EachConversation(ctx, func(s store.Session) bool {
+	err := b.db.EachConversation(ctx, sieve, func(s store.Session) bool {
 		none = false
 		return visit(s)
 	})
+	if err == nil && none { // the older index counts only if the database has none at all
+		err = b.db.EachConversation(ctx, store.Sieve{}, func(store.Session) bool {
+			none = false
+			return false
+		})
+	}
 	if err != nil || !none {
 		return err
 	}
@@ -129,10 +137,14 @@ func (b *Bridge) listConversations(ctx context.Context, args arguments) (any, er
 		Conversations []summary `json:"conversations"`
 		Truncated     bool      `json:"truncated,omitempty"`
 	}{Conversations: []summary{}}
-	search, limit, skip := strings.ToLower(args.text("search")), args.limit(50), args.number("offset", 0, 0, 1<<31)
-	err := b.active(ctx, func(s store.Session) bool {
+	sieve := store.Sieve{Source: args.text("platform"), Text: strings.ToLower(args.text("search"))}
+	if len(sieve.Text) > queryBytes {
+		return nil, fmt.Errorf("search must have at most %d bytes", queryBytes)
+	}
+	limit, skip := args.limit(50), args.number("offset", 0, 0, 1<<31)
+	err := b.active(ctx, sieve, func(s store.Session) bool {
 		c := summarise(s)
-		if !onPlatform(args.text("platform"), c.Platform) || !strings.Contains(strings.ToLower(c.DisplayName+"\n"+c.ChatName+"\n"+c.Key), search) {
+		if !onPlatform(sieve.Source, c.Platform) || !strings.Contains(strings.ToLower(c.DisplayName+"\n"+c.ChatName+"\n"+c.Key), sieve.Text) {
 			return true
 		}
 		if result.Truncated = result.Count == limit; !result.Truncated {

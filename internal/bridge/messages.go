@@ -20,8 +20,8 @@ const (
 	pageBytes    = 400_000
 	// excerptRunes is how much of a message an event or a search shows.
 	excerptRunes = 500
-
-	transcriptsKept = 256
+	// queryBytes is the most that can be searched for.
+	queryBytes = 1000
 )
 
 type message struct {
@@ -49,56 +49,53 @@ func (b *Bridge) message(m store.Message, most int) message {
 	return message{ID: strconv.FormatInt(m.ID, 10), Role: m.Role, Content: content, Timestamp: m.Time, Truncated: truncated}
 }
 
-// spoken returns the ids of what was said in a session. The caller must not change them.
-func (b *Bridge) spoken(ctx context.Context, sessionID string) ([]int64, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	t := b.transcripts[sessionID]
-	if t == nil {
-		if len(b.transcripts) == transcriptsKept {
-			clear(b.transcripts)
-		}
-		t = &store.Transcript{SessionID: sessionID}
-		b.transcripts[sessionID] = t
-	}
-	err := b.db.Refresh(ctx, t)
-	return t.IDs, err
-}
-
 func (a arguments) before() int64 { return a.number("before", math.MaxInt64, 0, 1<<53) }
+
+type transcript struct {
+	Key      string    `json:"session_key"`
+	Count    int       `json:"count"`
+	Total    int       `json:"total_in_session"`
+	Messages []message `json:"messages"`
+	Before   string    `json:"next_before,omitempty"`
+}
 
 func (b *Bridge) readMessages(ctx context.Context, args arguments) (any, error) {
 	s, err := b.session(ctx, args.text("session_key"))
 	if err != nil {
 		return nil, err
 	}
-	ids, err := b.spoken(ctx, s.ID)
+	b.index(ctx)
+	page := transcript{Key: s.Key}
+	if id := args.text("message_id"); id == "" {
+		page.Messages, page.Before, err = b.page(ctx, s.ID, args.before(), args.limit(50))
+	} else {
+		var said store.Said
+		said, err = b.said(ctx, s, id)
+		page.Messages = []message{b.message(said.Message, math.MaxInt)}
+	}
 	if err != nil {
 		return nil, err
 	}
-	page := struct {
-		Key      string    `json:"session_key"`
-		Count    int       `json:"count"`
-		Total    int       `json:"total_in_session"`
-		Messages []message `json:"messages"`
-		Before   string    `json:"next_before,omitempty"`
-	}{Key: s.Key, Total: len(ids), Messages: []message{}}
-	if args.text("message_id") != "" {
-		said, err := b.said(ctx, s, args.text("message_id"))
-		page.Count, page.Messages = 1, []message{b.message(said.Message, math.MaxInt)}
-		return page, err
-	}
-	end, _ := slices.BinarySearch(ids, args.before())
-	rows, err := b.db.Messages(ctx, ids[max(0, end-args.limit(50)):end])
-	for size, i := 0, len(rows)-1; i >= 0 && size < pageBytes; i-- {
-		m := b.message(rows[i], messageBytes)
-		if page.Messages, size, page.Before = append(page.Messages, m), size+len(m.Content), ""; rows[i].ID > ids[0] {
-			page.Before = m.ID
-		}
-	}
-	slices.Reverse(page.Messages)
 	page.Count = len(page.Messages)
+	page.Total, err = b.db.Spoken(ctx, s.ID)
 	return page, err
+}
+
+// page returns the latest messages before an id, oldest first. If there are
+// older ones, it also returns the id that they are before.
+func (b *Bridge) page(ctx context.Context, sessionID string, before int64, limit int) (messages []message, next string, err error) {
+	messages, size := []message{}, 0
+	err = b.db.EachSpoken(ctx, sessionID, before, limit+1, func(row store.Message) bool {
+		if len(messages) == limit || size >= pageBytes {
+			next = messages[len(messages)-1].ID
+			return false
+		}
+		m := b.message(row, messageBytes)
+		messages, size = append(messages, m), size+len(m.Content)
+		return true
+	})
+	slices.Reverse(messages)
+	return messages, next, err
 }
 
 // said returns a message of a conversation, in this session of it or an earlier one.
@@ -114,8 +111,8 @@ func (b *Bridge) said(ctx context.Context, s store.Session, id string) (store.Sa
 func (b *Bridge) searchMessages(ctx context.Context, args arguments) (any, error) {
 	query := args.text("query")
 	words := strings.Fields(query)
-	if len(words) == 0 || len(query) > 1000 {
-		return nil, errors.New("query must have from 1 to 1000 bytes")
+	if len(words) == 0 || len(query) > queryBytes {
+		return nil, fmt.Errorf("query must have from 1 to %d bytes", queryBytes)
 	}
 	found := struct {
 		Count    int       `json:"count"`

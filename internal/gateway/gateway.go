@@ -161,12 +161,7 @@ func (g *gateway) keepDirectory() {
 				g.logf("%s: cannot list its channels: %v", name, err)
 			}
 		}
-		var sessions []store.Session
-		err := g.db.EachConversation(g.ctx, func(s store.Session) bool {
-			sessions = append(sessions, s)
-			return true
-		})
-		directory.AddSessions(sessions)
+		err := g.db.EachConversation(g.ctx, store.Sieve{}, directory.SessionAdder())
 		if err = errors.Join(err, directory.Write(home)); err != nil && g.ctx.Err() == nil {
 			g.logf("cannot write the channel directory: %v", err)
 		}

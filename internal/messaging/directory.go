@@ -54,25 +54,6 @@ func (d Directory) Write(home config.Home) error {
 	return safefile.WriteCache(home.Path(directoryFile), data)
 }
 
-func (d Directory) add(origins []Origin) {
-	known := map[string]bool{}
-	for platform, channels := range d.Platforms {
-		for _, c := range channels {
-			known[platform+":"+c.ID] = true
-		}
-	}
-	for _, o := range origins {
-		if target := o.Target().String(); o.Platform != "" && o.ChatID != "" && !known[target] {
-			known[target] = true
-			c := Channel{ID: strings.TrimPrefix(target, o.Platform+":"), Name: o.ChatName, Type: o.ChatType, ThreadID: o.ThreadID}
-			if o.ThreadID != "" && o.ThreadID != o.ChatID {
-				c.Name += " / topic " + o.ThreadID
-			}
-			d.Platforms[o.Platform] = append(d.Platforms[o.Platform], c)
-		}
-	}
-}
-
 // Rename applies the names in channel_aliases.json.
 func (d Directory) Rename(home config.Home) error {
 	var aliases map[string]map[string]string

@@ -3,6 +3,7 @@ package messaging
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -39,12 +40,25 @@ func (o Origin) Session() store.Session {
 	}
 }
 
-// AddSessions adds the chats that sessions took place in, where they are missing.
-func (d Directory) AddSessions(sessions []store.Session) {
-	origins := make([]Origin, len(sessions))
-	for i, s := range sessions {
-		origins[i] = OriginOf(s)
-		origins[i].ChatName = cmp.Or(s.DisplayName, origins[i].ChatName, origins[i].UserName)
+// SessionAdder returns a visitor for [store.Store.EachConversation] that adds the
+// chat each session took place in, where it is missing.
+func (d Directory) SessionAdder() func(store.Session) bool {
+	known := map[string]bool{}
+	for platform, channels := range d.Platforms {
+		for _, c := range channels {
+			known[platform+":"+c.ID] = true
+		}
 	}
-	d.add(origins)
+	return func(s store.Session) bool {
+		o := OriginOf(s)
+		if target := o.Target().String(); o.Platform != "" && o.ChatID != "" && !known[target] {
+			known[target] = true
+			c := Channel{ID: strings.TrimPrefix(target, o.Platform+":"), Name: cmp.Or(s.DisplayName, o.ChatName, o.UserName), Type: o.ChatType, ThreadID: o.ThreadID}
+			if o.ThreadID != "" && o.ThreadID != o.ChatID {
+				c.Name += " / topic " + o.ThreadID
+			}
+			d.Platforms[o.Platform] = append(d.Platforms[o.Platform], c)
+		}
+		return true
+	}
 }

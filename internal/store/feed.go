@@ -43,7 +43,7 @@ func (s *Store) Changes(ctx context.Context, at *Position) (changes []Change, mo
 	}
 	next := Position{max(min(present.message, at.message+batch), at.message), at.approval}
 	if next.message > at.message {
-		said, err := all(ctx, s, scanSaid, selectSaid+"WHERE m.id > ? AND m.id <= ? AND "+spoken+" ORDER BY m.id", at.message, next.message)
+		said, err := all(ctx, s, scanSaid, selectSaid+"WHERE m.id > ? AND m.id <= ? AND "+spoken("m")+" ORDER BY m.id", at.message, next.message)
 		if err != nil {
 			return nil, false, err
 		}

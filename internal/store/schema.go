@@ -35,9 +35,12 @@ const (
 		INSERT INTO schema_version VALUES (22);
 		CREATE TABLE sessions (` + sessionsTable + `);
 		CREATE TABLE messages (` + messagesTable + `);
-		CREATE UNIQUE INDEX idx_sessions_title_unique ON sessions(title) WHERE title IS NOT NULL;
-		CREATE INDEX idx_sessions_session_key ON sessions(session_key, started_at DESC);
-		CREATE INDEX idx_messages_session ON messages(session_id, timestamp)`
+		CREATE UNIQUE INDEX idx_sessions_title_unique ON sessions(title) WHERE title IS NOT NULL;` + sharedIndexes
+
+	// sharedIndexes are those of the Python program's that our queries rely on.
+	sharedIndexes = `
+		CREATE INDEX IF NOT EXISTS idx_sessions_session_key ON sessions(session_key, started_at DESC);
+		CREATE INDEX IF NOT EXISTS idx_messages_session ON messages(session_id, timestamp)`
 )
 
 // prepareSchema fills an empty database, and gives one from an older release

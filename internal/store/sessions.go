@@ -50,16 +50,17 @@ type Usage struct {
 
 const lastActive = `coalesce((SELECT max(timestamp) FROM messages WHERE session_id = s.id), s.started_at)`
 
-const selectSessions = `SELECT id, source, coalesce(title, ''), coalesce(model, ''), coalesce(cwd, ''),
-	coalesce(profile_name, ''), coalesce(parent_session_id, ''), started_at, coalesce(session_key, ''),
+const selectSessions = "SELECT " + sessionColumns + " FROM sessions s "
+
+const sessionColumns = `id, s.source, coalesce(title, ''), coalesce(model, ''), coalesce(cwd, ''),
+	coalesce(profile_name, ''), coalesce(parent_session_id, ''), s.started_at, coalesce(session_key, ''),
 	coalesce(user_id, ''), coalesce(chat_id, ''), coalesce(chat_type, ''), coalesce(thread_id, ''),
 	coalesce(display_name, ''), coalesce(origin_json, ''), coalesce(ended_at, 0), coalesce(end_reason, ''),
 	` + lastActive + ` AS last_active, coalesce(message_count, 0), coalesce(tool_call_count, 0),
 	coalesce(api_call_count, 0), coalesce(input_tokens, 0), coalesce(output_tokens, 0),
-	coalesce(cache_read_tokens, 0), coalesce(cache_write_tokens, 0), coalesce(reasoning_tokens, 0)
-	FROM sessions s `
+	coalesce(cache_read_tokens, 0), coalesce(cache_write_tokens, 0), coalesce(reasoning_tokens, 0)`
 
-// scanSession reads a row of selectSessions, which leaves out the system prompt.
+// scanSession reads sessionColumns, which leave out the system prompt.
 func scanSession(row scanner) (c Session, err error) {
 	err = row.Scan(&c.ID, &c.Source, &c.Title, &c.Model, &c.Cwd, &c.Profile, &c.ParentID, &c.Started, &c.Key,
 		&c.UserID, &c.ChatID, &c.ChatType, &c.ThreadID, &c.DisplayName, &c.OriginJSON, &c.Ended, &c.EndReason,

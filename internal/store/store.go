@@ -1,8 +1,8 @@
 // Package store is state.db: conversations, approvals and a feed of changes.
 //
 // The file keeps the schema of the Python Hermes Agent, so either program can
-// open what the other wrote, even at the same time. What is ours alone lives
-// in tables named hermes_*.
+// open what the other wrote, even at the same time. What is ours alone has a
+// name that begins with hermes_.
 package store
 
 import (
@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -41,8 +42,9 @@ type Store struct {
 	mu     sync.Mutex // guards writer
 	writer *txn       // nil until the first write
 
-	statements sync.Map // query -> *sql.Stmt, for reads
-	current    sync.Map // names of the tables known to be up to date
+	statements sync.Map    // query -> *sql.Stmt, for reads
+	current    sync.Map    // names of the tables known to be up to date
+	indexing   atomic.Bool // Index is under way, or has failed
 	watcher    watcher
 }
 
@@ -136,9 +138,9 @@ func code(err error) int {
 // A scanner is a row about to be read.
 type scanner interface{ Scan(dest ...any) error }
 
-// each runs a query, which is prepared once, and calls visit for every row.
-// visit must not use the store.
-func (s *Store) each(ctx context.Context, visit func(scanner) error, query string, args ...any) error {
+// while runs a query, which is prepared once, and calls visit with each row
+// until it returns false. visit must not use the store.
+func while[T any](ctx context.Context, s *Store, scan func(scanner) (T, error), visit func(T) bool, query string, args ...any) error {
 	stmt, ok := s.statements.Load(query)
 	if !ok {
 		fresh, err := s.db.PrepareContext(ctx, query)
@@ -155,7 +157,7 @@ func (s *Store) each(ctx context.Context, visit func(scanner) error, query strin
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := visit(rows); err != nil {
+		if v, err := scan(rows); err != nil || !visit(v) {
 			return s.explain(err)
 		}
 	}
@@ -165,10 +167,9 @@ func (s *Store) each(ctx context.Context, visit func(scanner) error, query strin
 // all returns every row of a query.
 func all[T any](ctx context.Context, s *Store, scan func(scanner) (T, error), query string, args ...any) ([]T, error) {
 	var out []T
-	err := s.each(ctx, func(row scanner) error {
-		v, err := scan(row)
+	err := while(ctx, s, scan, func(v T) bool {
 		out = append(out, v)
-		return err
+		return true
 	}, query, args...)
 	return out, err
 }

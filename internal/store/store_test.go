@@ -82,25 +82,6 @@ func TestOlderDatabaseGainsColumns(t *testing.T) {
 	}
 }
 
-func TestTranscriptFollowsAppendsAndCompaction(t *testing.T) {
-	path := filepath.Join(t.TempDir(), FileName)
-	s, transcript := open(t, path), &Transcript{SessionID: "s"}
-	check(t, s.CreateSession(&Session{ID: "s", Source: "telegram"}))
-	expect := func(ids ...int64) {
-		t.Helper()
-		if err := s.Refresh(t.Context(), transcript); !slices.Equal(transcript.IDs, ids) {
-			t.Fatalf("got %v, %v; want %v", transcript.IDs, err, ids)
-		}
-	}
-	check(t, s.Append("s", Usage{}, &Message{Role: "user", Text: "a", Time: 9}, &Message{Role: "tool", Text: "b"}, &Message{Role: "assistant", Text: "c", Time: 1}))
-	expect(1, 3)
-	check(t, s.Append("s", Usage{}, &Message{Role: "assistant"}, &Message{Role: "user", Text: "d"}))
-	expect(1, 3, 5)
-	foreign(t, path, `UPDATE messages SET active = 0; UPDATE sessions SET message_count = 1;
-		INSERT INTO messages (session_id, role, content, timestamp) VALUES ('s', 'user', 'summary', 1)`)
-	expect(6)
-}
-
 func TestTimesRoundAsInPython(t *testing.T) {
 	if got := Seconds(1799070601.1666884).Time().Nanosecond(); got != 166688000 {
 		t.Errorf("got %d", got)
