@@ -1,16 +1,13 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/gorilla/websocket"
 	"github.com/tidwall/gjson"
 )
 
@@ -20,6 +17,9 @@ func newDiscord(t testing.TB) *service {
 		channel, more := "9"+s.sender(m), ""
 		if m.group || m.thread {
 			channel, more = map[bool]string{false: s.group, true: s.thread}[m.thread], `,"guild_id":"5"`
+		}
+		if m.registered {
+			return discordCommand(id, channel, more, s.sender(m), m.text)
 		}
 		if m.mention {
 			m.text, more = "<@1> "+m.text, more+`,"mentions":[{"id":"1"}]`
@@ -31,6 +31,28 @@ func newDiscord(t testing.TB) *service {
 			id+1, id, channel, s.sender(m), quoted(m.text), more)
 	}
 	return s.start(s.discord)
+}
+
+func discordCommand(id int, channel, guild, user, text string) string {
+	sender, options := fmt.Sprintf(`"user":{"id":%q,"username":"User %[1]s"}`, user), ""
+	if guild != "" {
+		sender = `"member":{` + sender + `,"roles":[]}`
+	}
+	name, value, given := strings.Cut(text[1:], " ")
+	if given {
+		options = fmt.Sprintf(`,"options":[{"name":"scope","type":3,"value":%q}]`, value)
+	}
+	return fmt.Sprintf(`{"op":0,"t":"INTERACTION_CREATE","s":%d,"d":{"id":"%d","token":"token","type":2,"channel":{"id":%q}%s,%s,"data":{"name":%q,"type":1%s}}}`,
+		id+1, id, channel, guild, sender, name, options)
+}
+
+func (s *service) discordCallback(w http.ResponseWriter, r *http.Request) {
+	const ephemeral = 1 << 6
+	body, _ := io.ReadAll(r.Body)
+	if answer := gjson.ParseBytes(body); answer.Get("type").Int() == 4 && answer.Get("data.flags").Int()&ephemeral != 0 {
+		s.do(func() { s.notices = append(s.notices, answer.Get("data.content").Str) })
+	}
+	w.WriteHeader(http.StatusNoContent)
 }
 
 func (s *service) discord(w http.ResponseWriter, r *http.Request) {
@@ -46,6 +68,8 @@ func (s *service) discord(w http.ResponseWriter, r *http.Request) {
 		s.discordSocket(w, r)
 	case r.URL.Path == "/cdn" && r.Header.Get("Authorization") == "":
 		fmt.Fprint(w, picture)
+	case strings.HasPrefix(r.URL.Path, "/interactions/") && strings.HasSuffix(r.URL.Path, "/token/callback"):
+		s.discordCallback(w, r)
 	case r.Header.Get("Authorization") != "Bot "+botToken || !strings.HasPrefix(r.UserAgent(), "DiscordBot"):
 		sendJSON(w, 401, `{"message":"401: Unauthorized","code":0}`)
 	case fixed[r.URL.Path] != "":
@@ -78,50 +102,8 @@ func (s *service) discordPost(w http.ResponseWriter, r *http.Request, channel st
 	}
 }
 
-// A socket is a fake's end of a WebSocket.
-type socket struct {
-	conn    *websocket.Conn
-	writing sync.Mutex
-}
-
-func upgrade(w http.ResponseWriter, r *http.Request) *socket {
-	conn, err := (&websocket.Upgrader{CheckOrigin: func(*http.Request) bool { return true }}).Upgrade(w, r, nil)
-	if err != nil {
-		panic(http.ErrAbortHandler)
-	}
-	return &socket{conn: conn}
-}
-
-func (c *socket) send(frame string) {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	_ = c.conn.WriteMessage(websocket.TextMessage, []byte(frame)) // the reader notices the end
-}
-
-func (c *socket) read() gjson.Result {
-	_, frame, _ := c.conn.ReadMessage() // nothing, at the end
-	return gjson.ParseBytes(frame)
-}
-
-// stream sends the events past the first n, while heard is given the client's frames.
-func (s *service) stream(r *http.Request, c *socket, n int, heard func(gjson.Result)) {
-	ctx, cancel := context.WithCancel(r.Context())
-	go func() {
-		defer cancel()
-		for frame := c.read(); frame.Exists(); frame = c.read() {
-			heard(frame)
-		}
-	}()
-	for ctx.Err() == nil {
-		for _, event := range s.after(r.WithContext(ctx), n) {
-			c.send(event)
-			n++
-		}
-	}
-}
-
 func (s *service) discordSocket(w http.ResponseWriter, r *http.Request) {
-	c := upgrade(w, r)
+	c := s.upgrade(w, r)
 	defer c.conn.Close()
 	c.send(`{"op":10,"d":{"heartbeat_interval":2000}}`)
 	const messageContent = 1 << 15
@@ -133,7 +115,7 @@ func (s *service) discordSocket(w http.ResponseWriter, r *http.Request) {
 		from = int(greeting.Get("d.seq").Int()) - 1
 		c.send(fmt.Sprintf(`{"op":0,"t":"RESUMED","s":%d,"d":{}}`, from+1))
 	case greeting.Get("d.intents").Int()&messageContent != 0:
-		s.do(func() { from = len(s.events) }) // a new session hears nothing older
+		s.do(func() { from, s.sessions = len(s.events), s.sessions+1 }) // a new session hears nothing older
 		c.send(fmt.Sprintf(`{"op":0,"t":"READY","s":%d,"d":{"session_id":"session","resume_gateway_url":"ws%s/socket"}}`, from+1, s.URL[4:]))
 	}
 	s.stream(r, c, from, func(gjson.Result) { c.send(`{"op":11}`) })

@@ -18,6 +18,10 @@ func newSlack(t testing.TB) *service {
 		if m.group || m.thread {
 			channel, more = s.group, `,"channel_type":"channel"`
 		}
+		if command, text, _ := strings.Cut(m.text, " "); m.registered {
+			return fmt.Sprintf(`{"type":"slash_commands","envelope_id":"%d","accepts_response_payload":true,`+
+				`"payload":{"trigger_id":"%[1]d.2.a","channel_id":%q,"user_id":%q,"command":%q,"text":%q}}`, id, channel, s.sender(m), command, text)
+		}
 		if m.thread {
 			more += `,"thread_ts":"7.000"`
 		}
@@ -89,10 +93,16 @@ func (s *service) slackPost(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *service) slackSocket(w http.ResponseWriter, r *http.Request) {
-	c := upgrade(w, r)
+	c := s.upgrade(w, r)
 	defer c.conn.Close()
 	c.send(`{"type":"hello"}`)
 	var from int
 	s.do(func() { from = s.acked })
-	s.stream(r, c, from, func(ack gjson.Result) { s.do(func() { s.acked = int(ack.Get("envelope_id").Int()) }) })
+	s.stream(r, c, from, func(ack gjson.Result) {
+		s.do(func() {
+			if s.acked = int(ack.Get("envelope_id").Int()); ack.Get("payload").Exists() {
+				s.notices = append(s.notices, ack.Get("payload.text").Str)
+			}
+		})
+	})
 }

@@ -155,6 +155,31 @@ func TestApprovalInTheChat(t *testing.T) {
 	})
 }
 
+func TestCommandsThatThePlatformKnows(t *testing.T) {
+	onEachPlatform(t, func(t *testing.T, h *home, s *service) {
+		h.withModel()
+		h.gateway()
+		s.say(said{text: `mcp_s_write {"n":1} ;; mcp_s_write {"n":2}`})
+		s.awaitPost(`{"n":1}`)
+		s.say(said{text: "/deny", registered: true, stranger: true})
+		s.say(said{text: "/approve always", registered: true})
+		s.awaitPost("write got")
+		want(t, "runs", strings.Count(h.log(), "call write"), 2)
+
+		s.say(said{text: "/stop", registered: true, group: true})
+		shown := map[string]string{
+			"telegram": "[]", "discord": "[/deny /approve /stop]", "slack": "[/deny /approve In a channel, write !stop in the thread that it is for.]",
+		}
+		eventually(t, "each sender is shown "+shown[s.name], func() (is bool) {
+			s.do(func() { is = fmt.Sprint(s.notices) == shown[s.name] })
+			return is
+		})
+		if s.name != "slack" {
+			want(t, "the chat", s.awaitPost("Nothing is under way").target, s.group)
+		}
+	})
+}
+
 func TestPairing(t *testing.T) {
 	t.Parallel()
 	s, h := newTelegram(t), newHome(t)

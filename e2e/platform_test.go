@@ -23,6 +23,7 @@ type said struct {
 	stranger, friend bool
 	group, thread    bool
 	mention, picture bool
+	registered       bool // the text is a command that the bot's app has declared to the platform
 }
 
 // A post is a message that the bot sent.
@@ -47,6 +48,9 @@ type service struct {
 	acked    int // how many of them
 	posts    []post
 	typing   int
+	notices  []string // what only a command's sender was shown
+	socket   *socket  // the first that was opened
+	sessions int      // that Discord has begun
 	upload   string   // a file that has yet to be shared
 	troubles []string // what befalls the next posts: "limit", "long limit", "markup", "lose" or ""
 }

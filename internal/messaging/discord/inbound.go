@@ -19,13 +19,18 @@ type user struct {
 	Bot          bool
 }
 
+type member struct {
+	User  user // only in an interaction
+	Roles []string
+}
+
 type message struct {
 	ID, Content string
 	Type        discord.MessageType
 	ChannelID   string `json:"channel_id"`
 	GuildID     string `json:"guild_id"`
 	Author      user
-	Member      struct{ Roles []string }
+	Member      member
 	Mentions    []user
 	ReplyTo     struct{ Author user } `json:"referenced_message"`
 	Attachments []struct {
@@ -39,6 +44,10 @@ func (b *Bot) receive(ctx context.Context, data []byte, me user, r messaging.Rec
 	if json.Unmarshal(data, &m) != nil || m.Author.Bot || m.Author.ID == me.ID || m.Type != discord.MessageTypeDefault && m.Type != discord.MessageTypeReply {
 		return nil
 	}
+	return b.deliver(ctx, m, me, r)
+}
+
+func (b *Bot) deliver(ctx context.Context, m message, me user, r messaging.Receiver) error {
 	name := cmp.Or(m.Author.GlobalName, m.Author.Username)
 	in := messaging.Inbound{
 		ID: m.ID, Roles: m.Member.Roles,

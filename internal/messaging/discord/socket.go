@@ -210,6 +210,10 @@ func (s *socket) handle(ctx context.Context, event frame, r messaging.Receiver) 
 		if err := s.receive(ctx, event.Data, s.me, r); err != nil {
 			return err
 		}
+	case gateway.EventTypeInteractionCreate:
+		if err := s.receiveCommand(ctx, event.Data, s.me, r); err != nil {
+			return err
+		}
 	default:
 		return nil
 	}

@@ -66,6 +66,12 @@ func (b *Bot) handle(ctx context.Context, client *socketmode.Client, event socke
 	switch data := event.Data.(type) {
 	case *slack.ConnectionErrorEvent:
 		return explain(data.ErrorObj)
+	case slack.SlashCommand:
+		reply, err := b.receiveCommand(ctx, data, me.UserID, r)
+		if err != nil {
+			return err
+		}
+		return client.AckCtx(ctx, request.EnvelopeID, reply)
 	case *socketmode.ErrorBadMessage: // the library does not know all of it, but it may well be a message
 		_ = json.Unmarshal(data.Message, &request)
 	}
@@ -91,6 +97,8 @@ func (m *message) written(self string) bool {
 		slices.Contains([]string{"", "file_share", "thread_broadcast"}, m.Subtype)
 }
 
+func (m *message) direct() bool { return m.ChannelType == "im" || strings.HasPrefix(m.Channel, "D") }
+
 func (b *Bot) inbound(ctx context.Context, m *message, self string) messaging.Inbound {
 	mention := "<@" + self + ">"
 	in := messaging.Inbound{
@@ -105,7 +113,7 @@ func (b *Bot) inbound(ctx context.Context, m *message, self string) messaging.In
 		}
 		return cmp.Or(user.Profile.DisplayName, user.RealName, user.Name), nil
 	})
-	if in.ChatName = in.UserName; m.ChannelType != "im" && !strings.HasPrefix(m.Channel, "D") {
+	if in.ChatName = in.UserName; !m.direct() {
 		in.ChatType, in.ThreadID = messaging.Group, cmp.Or(m.ThreadTS, m.TS) // in a channel, a reply opens a thread
 		in.ChatName = b.name(m.Channel, func() (string, error) {
 			channel, err := b.api.GetConversationInfoContext(ctx, &slack.GetConversationInfoInput{ChannelID: m.Channel})
