@@ -112,8 +112,10 @@ func Load(cfg *config.Config) (manifests []*Manifest, err error) {
 			m.Name, m.Fault = folder.Name(), fmt.Errorf("'%s' %w", folder.Name(), ErrNewer)
 		case err != nil:
 			m.Name, m.Fault = folder.Name(), err
-		case m.check() != nil:
-			m.Name, m.Fault = folder.Name(), fmt.Errorf("%s: %w", path, m.check())
+		default:
+			if err := m.check(); err != nil {
+				m.Name, m.Fault = folder.Name(), fmt.Errorf("%s: %w", path, err)
+			}
 		}
 		manifests = append(manifests, m)
 	}
