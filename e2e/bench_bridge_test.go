@@ -141,7 +141,7 @@ func TestBenchBridgeAsTheStoreGrows(t *testing.T) {
 		small, large := storeOf(t, 100_000, shape[0]), storeOf(t, 1_000_000, shape[1])
 		before, after := growthFigures(t, small, shape[0]), growthFigures(t, large, shape[1])
 		for i := range rows {
-			rows[i] += fmt.Sprintf(" | %.3g → %.3g (%.1f×)", before[i], after[i], after[i]/before[i])
+			rows[i] += fmt.Sprintf(" | %.2f → %.2f (%.1f×)", before[i], after[i], after[i]/before[i])
 		}
 	}
 	fmt.Println("| | one conversation | 200 conversations | 1,000 → 10,000 conversations |\n|---|--:|--:|--:|")
