@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -85,7 +86,7 @@ func (b *Bridge) active(ctx context.Context, sieve store.Sieve, visit func(store
 		none = false
 		return visit(s)
 	})
-	if err == nil && none { // the older index counts only if the database has none at all
+	if err == nil && none && sieve != (store.Sieve{}) { // the older index counts only if the database has none at all
 		err = b.db.EachConversation(ctx, store.Sieve{}, func(store.Session) bool {
 			none = false
 			return false
@@ -115,16 +116,22 @@ func (b *Bridge) session(ctx context.Context, key string) (store.Session, error)
 	return s, cmp.Or(err, fmt.Errorf("conversation not found: %.200s; conversations_list shows the keys", key))
 }
 
-// keyOf returns the key of a message's conversation, or "" for a chat at the terminal.
-func (b *Bridge) keyOf(said *store.Said) string {
-	if said.Key != "" || said.Source == "cli" {
-		return said.Key
+// A keyFinder returns the key of a message's conversation, or "" for a chat at the terminal.
+type keyFinder func(*store.Said) string
+
+// keys returns a finder for one batch of messages. It reads sessions.json at most once.
+func (b *Bridge) keys() keyFinder {
+	listed := sync.OnceValues(b.listed)
+	return func(said *store.Said) string {
+		if said.Key != "" || said.Source == "cli" {
+			return said.Key
+		}
+		sessions, _ := listed() // without the file, there is no key
+		if i := slices.IndexFunc(sessions, func(s store.Session) bool { return s.ID == said.SessionID }); i >= 0 {
+			return sessions[i].Key
+		}
+		return ""
 	}
-	sessions, _ := b.listed() // without the file, there is no key
-	if i := slices.IndexFunc(sessions, func(s store.Session) bool { return s.ID == said.SessionID }); i >= 0 {
-		return sessions[i].Key
-	}
-	return ""
 }
 
 func onPlatform(wanted, platform string) bool {

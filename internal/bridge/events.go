@@ -92,9 +92,9 @@ func (f *feed) catchUp(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		before := f.last
+		before, keyOf := f.last, f.keys()
 		for _, change := range changes {
-			if e, ok := f.event(change); ok {
+			if e, ok := f.event(change, keyOf); ok {
 				f.last++
 				e.Cursor = f.last
 				f.queue = append(f.queue[max(0, len(f.queue)+1-queueLimit):], e)
@@ -108,7 +108,7 @@ func (f *feed) catchUp(ctx context.Context) error {
 	return nil
 }
 
-func (f *feed) event(change store.Change) (event, bool) {
+func (f *feed) event(change store.Change, keyOf keyFinder) (event, bool) {
 	if a := change.Approval; a != nil && !change.Resolved {
 		f.awaiting++
 		return event{Type: "approval_requested", Key: a.SessionKey, approvalEvent: &approvalEvent{ID: a.ID, Tool: a.Name, Arguments: argumentsOf(*a)}}, true
@@ -120,7 +120,7 @@ func (f *feed) event(change store.Change) (event, bool) {
 		}
 		return event{Type: "approval_resolved", Key: a.SessionKey, approvalEvent: resolved}, true
 	}
-	said, key := change.Said, f.keyOf(change.Said)
+	said, key := change.Said, keyOf(change.Said)
 	if key == "" {
 		return event{}, false
 	}

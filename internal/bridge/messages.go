@@ -119,9 +119,9 @@ func (b *Bridge) searchMessages(ctx context.Context, args arguments) (any, error
 		Messages []message `json:"messages"`
 		Before   string    `json:"next_before,omitempty"`
 	}{Messages: []message{}}
-	only, limit := args.text("session_key"), args.limit(20)
+	only, limit, keyOf := args.text("session_key"), args.limit(20), b.keys()
 	err := b.db.Search(ctx, words, args.before(), func(said store.Said) bool {
-		key := b.keyOf(&said)
+		key := keyOf(&said)
 		if key == "" || only != "" && key != only || !onPlatform(args.text("platform"), said.Source) {
 			return true
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 )
 
 // A session's activity is how much was said in it, and when its last message
@@ -38,7 +39,7 @@ func computedActivity() string {
 // A part is one of the schema objects that keep the activity.
 type part struct{ kind, name, definition string }
 
-func activityParts() []part {
+var activityParts = sync.OnceValue(func() []part {
 	tally := func(sign, row string) string {
 		return `INSERT INTO hermes_activity (session_id, last_message, spoken) VALUES (` + row + `.session_id,
 			(SELECT max(timestamp) FROM messages WHERE session_id = ` + row + `.session_id), ` + sign + `((` + spoken(row) + `) IS 1))
@@ -63,7 +64,7 @@ func activityParts() []part {
 		trigger("session_update", "UPDATE OF id, source, session_key, started_at, ended_at ON sessions", record),
 		trigger("session_delete", "DELETE ON sessions", "DELETE FROM hermes_activity WHERE session_id = old.id AND last_message IS NULL;"),
 	}
-}
+})
 
 // surveyActivity asks how many parts are in place, and about how many messages
 // there are. A table that another program rebuilds loses its triggers.
