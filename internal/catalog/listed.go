@@ -14,7 +14,7 @@ import (
 // A converter builds a manifest from a registry's entry.
 type converter struct {
 	*Manifest
-	prefix string // of its variables, which no other entry and no other use shares
+	owner string // names its variables, as no other entry and no other use does
 }
 
 // manifest prefers a hosted server, which runs nothing on this machine.
@@ -23,7 +23,7 @@ func (l Listed) manifest(name string) (*Manifest, error) {
 		Version: formatVersion, Name: name, Description: cmp.Or(l.Description, l.Name), Unreviewed: true,
 		Source: cmp.Or(l.Repository.URL, l.WebsiteURL, l.Name),
 	}
-	c := converter{m, fmt.Sprintf("MCP_%s_%.4x_", name, sha256.Sum256([]byte(l.Name)))}
+	c := converter{m, fmt.Sprintf("%s_%.4x", name, sha256.Sum256([]byte(l.Name)))}
 	if len(l.Remotes) > 0 {
 		c.remote(l.Remotes[max(0, slices.IndexFunc(l.Remotes, func(r listedRemote) bool { return r.Type != "sse" }))])
 	} else if !slices.ContainsFunc(l.Packages, c.local) {
@@ -44,7 +44,7 @@ func (c converter) value(label string, in input) string {
 	if !in.IsRequired {
 		return ""
 	}
-	name := strings.ToUpper(config.Identifier(c.prefix + label))
+	name := config.ServerVariable(c.owner, label)
 	if !slices.ContainsFunc(c.Auth.Env, func(v Variable) bool { return v.Name == name }) {
 		c.Auth.Env = append(c.Auth.Env, Variable{Name: name, Prompt: strings.TrimSuffix(label+": "+in.Description, ": "), Default: in.Default, Secret: &in.IsSecret})
 	}
@@ -59,7 +59,7 @@ func (c converter) template(text string, variables map[string]input) string {
 		pairs = append(pairs, "{"+name+"}", c.value(name, in))
 	}
 	filled := strings.NewReplacer(pairs...).Replace(text)
-	if strings.Count(filled, "${") != strings.Count(filled, "${"+strings.ToUpper(config.Identifier(c.prefix))) {
+	if strings.Count(filled, "${") != strings.Count(filled, "${"+config.ServerVariable(c.owner, "")) {
 		return "" // its pieces were joined into a reference
 	}
 	return filled

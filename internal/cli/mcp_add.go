@@ -140,7 +140,7 @@ func (in *invocation) add(ctx context.Context, name string, o *addOptions) error
 }
 
 func (in *invocation) askBearer(ctx context.Context, cfg *config.Config, name string, o *addOptions) (err error) {
-	variable := strings.ToUpper(config.Identifier("MCP_" + name + "_API_KEY"))
+	variable := config.ServerVariable(name, "API_KEY")
 	token := "${" + variable + "}"
 	if o.Auth = ""; len(o.Headers) > 0 {
 		return nil

@@ -178,6 +178,11 @@ func IsVariable(name string) bool {
 	return name != "" && strings.Trim(name, variableLetters) == "" && (name[0] < '0' || name[0] > '9')
 }
 
+// ServerVariable names the variable that holds one of a server's values, such as MCP_GITHUB_API_KEY.
+func ServerVariable(server, label string) string {
+	return strings.ToUpper(Identifier("MCP_" + server + "_" + label))
+}
+
 // Identifier turns every character outside A-Z, a-z, 0-9 and _ into _.
 func Identifier(name string) string {
 	return strings.Map(func(r rune) rune {

@@ -97,7 +97,7 @@ func (c *Change) AddServer(current *Config, name string, e Entry) {
 // freeVariable names a variable for a server's secret. It never takes over one
 // that another server may use for something else.
 func (c *Change) freeVariable(current *Config, server, label, secret string) string {
-	base := strings.ToUpper(Identifier("MCP_" + server + "_" + label))
+	base := ServerVariable(server, label)
 	_, unknown := current.Server(server)
 	for n, name := 2, base; ; n, name = n+1, fmt.Sprintf("%s_%d", base, n) {
 		held := c.Env[name]

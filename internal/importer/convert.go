@@ -115,7 +115,7 @@ func (s *Server) text(value gjson.Result) string {
 		if !found || !closed {
 			return text
 		}
-		variable := strings.ToUpper(config.Identifier("MCP_" + s.Name + "_" + id))
+		variable := config.ServerVariable(s.Name, id)
 		s.Notices = append(s.Notices, fmt.Sprintf("it needs a value: run `hermes config set %s VALUE`", variable))
 		text = before + "${" + variable + "}" + after
 	}
