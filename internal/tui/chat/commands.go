@@ -44,7 +44,7 @@ func commands() []command {
 	}
 }
 
-func (j job) run(ctx context.Context, text string, known prompts) error {
+func (j job) run(ctx context.Context, text string) error {
 	word := strings.Fields(text)[0]
 	if !strings.HasPrefix(word, "/") || strings.Contains(word[1:], "/") && !strings.Contains(word, ":") { // a path is no command
 		return j.turn(ctx, text, nil)
@@ -58,9 +58,9 @@ func (j job) run(ctx context.Context, text string, known prompts) error {
 		if err := j.app.Tools.Settle(ctx, nil); err != nil {
 			return err
 		}
-		known = j.listPrompts()
+		all = append(all, j.listPrompts().commands()...)
 	}
-	if all = append(all, known.commands()...); name == "/help" {
+	if name == "/help" {
 		j.help(all)
 		return nil
 	}

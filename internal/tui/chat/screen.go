@@ -196,9 +196,8 @@ func (s *screen) start(text string) {
 	s.echo(text)
 	ctx, cancel := context.WithCancel(s.ctx)
 	s.cancel, s.began, s.activity = cancel, time.Now(), "working"
-	known := s.prompts
 	j := job{s.session, s.width}
-	s.working.Go(func() { s.program.Send(finished{j.run(ctx, text, known)}) })
+	s.working.Go(func() { s.program.Send(finished{j.run(ctx, text)}) })
 }
 
 func (s *screen) finish(err error) {

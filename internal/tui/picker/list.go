@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"hermes/internal/redact"
+	"hermes/internal/tui/styled"
 )
 
 // An Option is one row of a list. Rows are cut to the width of the screen.
@@ -66,13 +67,11 @@ func (t Terminal) layout(title string, options []Option, margin int) ([]huh.Opti
 	width, height := t.size()
 	column := 0
 	for _, option := range options {
-		column = max(column, ansi.StringWidth(plain(option.Label)))
+		column = max(column, styled.Width(plain(option.Label)))
 	}
 	rows := make([]huh.Option[int], len(options))
 	for i, option := range options {
-		label := plain(option.Label)
-		gap := strings.Repeat(" ", column-ansi.StringWidth(label)+2)
-		row := ansi.Truncate(label+gap+plain(option.Detail), width-margin-1, "…")
+		row := ansi.Truncate(styled.Pad(plain(option.Label), column+2)+plain(option.Detail), width-margin-1, "…")
 		rows[i] = huh.NewOption(strings.TrimRight(row, " "), i)
 	}
 	const helpLines = 3
