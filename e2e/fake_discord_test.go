@@ -27,6 +27,12 @@ func newDiscord(t testing.TB) *service {
 		if m.picture {
 			more += `,"attachments":[{"filename":"../a picture.png","url":"` + s.URL + `/cdn"}]`
 		}
+		if m.document {
+			more += `,"attachments":[{"filename":"report.pdf","url":"` + s.URL + `/cdn/report"}]`
+		}
+		if m.group && m.stranger {
+			more += `,"member":{"roles":["77"]}`
+		}
 		return fmt.Sprintf(`{"op":0,"t":"MESSAGE_CREATE","s":%d,"d":{"id":"%d","type":0,"channel_id":%q,"author":{"id":%q,"username":"User %[4]s"},"content":%s%s}}`,
 			id+1, id, channel, s.sender(m), quoted(m.text), more)
 	}
@@ -68,6 +74,8 @@ func (s *service) discord(w http.ResponseWriter, r *http.Request) {
 		s.discordSocket(w, r)
 	case r.URL.Path == "/cdn" && r.Header.Get("Authorization") == "":
 		fmt.Fprint(w, picture)
+	case r.URL.Path == "/cdn/report" && r.Header.Get("Authorization") == "":
+		_, _ = io.WriteString(w, document) // the test reads what was saved
 	case strings.HasPrefix(r.URL.Path, "/interactions/") && strings.HasSuffix(r.URL.Path, "/token/callback"):
 		s.discordCallback(w, r)
 	case r.Header.Get("Authorization") != "Bot "+botToken || !strings.HasPrefix(r.UserAgent(), "DiscordBot"):

@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -35,6 +36,9 @@ func newSlack(t testing.TB) *service {
 		if m.picture {
 			more += `,"subtype":"file_share","files":[{"name":"a.png","url_private_download":"` + s.URL + `/file"}]`
 		}
+		if m.document {
+			more += `,"subtype":"file_share","files":[{"name":"report.pdf","url_private_download":"` + s.URL + `/report"}]`
+		}
 		return fmt.Sprintf(`{"type":"events_api","envelope_id":"%d","payload":{"type":"event_callback","event":{"type":"message","ts":"%[1]d.100","channel":%q,"user":%q,"text":%s%s}}}`,
 			id, channel, s.sender(m), quoted(text), more)
 	}
@@ -63,6 +67,8 @@ func (s *service) slack(w http.ResponseWriter, r *http.Request) {
 		ok(fixed[path])
 	case path == "/file":
 		fmt.Fprint(w, picture)
+	case path == "/report":
+		_, _ = io.WriteString(w, document) // the test reads what was saved
 	case path == "/upload":
 		s.do(func() { s.upload = uploaded(r, "file") })
 	case path == "/assistant.threads.setStatus":

@@ -30,6 +30,9 @@ func newTelegram(t testing.TB) *service {
 		if m.picture {
 			more += `,"photo":[{"file_id":"small"},{"file_id":"large"}]`
 		}
+		if m.document {
+			more += `,"document":{"file_id":"report","file_name":"report.pdf"}`
+		}
 		return fmt.Sprintf(`{"update_id":%d,"message":{"message_id":%[1]d,"from":{"id":%s,"first_name":"User %[2]s"},"chat":%s,"text":%s%s}}`, id, s.sender(m), chat, quoted(m.text), more)
 	}
 	return s.start(s.telegram)
@@ -56,6 +59,8 @@ func (s *service) telegram(w http.ResponseWriter, r *http.Request) {
 		ok(fmt.Sprintf(`{"file_path":"photos/%s"}`, r.FormValue("file_id")))
 	case "/file/bot" + botToken + "/photos/large":
 		fmt.Fprint(w, picture)
+	case "/file/bot" + botToken + "/photos/report":
+		_, _ = io.WriteString(w, document) // the test reads what was saved
 	case "sendChatAction":
 		s.do(func() { s.typing++ })
 		ok("true")

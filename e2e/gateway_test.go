@@ -198,6 +198,10 @@ func TestPairing(t *testing.T) {
 	s.awaitPost("admitted")
 	want(t, "posts", len(s.sent()), 2)
 	h.must("pairing", "revoke", "telegram", "13")
+	s.say(said{text: "say me too", friend: true})
+	eventually(t, "the friend waits", func() bool { return strings.Contains(h.must("pairing", "list"), "waiting") })
+	h.must("pairing", "clear-pending")
+	wantText(t, h.must("pairing", "list"), "Nobody")
 	for range 5 {
 		h.fails(words("pairing approve telegram "+code), "wrong")
 	}

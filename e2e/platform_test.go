@@ -17,12 +17,16 @@ const botToken = "1:marker-of-the-bot"
 // picture is enough of a PNG file to be taken for one.
 const picture = "\x89PNG\r\n\x1a\n and so on"
 
+// document is a file that is no image.
+const document = "%PDF- and so on"
+
 // A said is a message that a person sends. Its zero fields mean a direct message from the owner.
 type said struct {
 	text, user       string
 	stranger, friend bool
 	group, thread    bool
 	mention, picture bool
+	document         bool
 	registered       bool // the text is a command that the bot's app has declared to the platform
 }
 

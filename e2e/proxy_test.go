@@ -153,4 +153,6 @@ func TestHTTPGuards(t *testing.T) {
 		want(t, "status for origin "+c.origin, resp.StatusCode, c.status)
 	}
 	h.fails(words("mcp proxy --http 0.0.0.0:0"), "--tls-cert")
+	// No machine has this address, so it gets past the guard and opens no port.
+	h.fails(words("mcp serve --http 192.0.2.1:0 --allow-plain-http"), "listen tcp")
 }
